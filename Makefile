@@ -68,6 +68,7 @@ test-sanitize:
 test-vm:
 	@+$(call prepare,vm)
 	tests/vm/run $(BUILD_PATH)
+	tests/vm/run --kernel 7 $(BUILD_PATH) tests/live/test_preempted_hooks.py
 
 # Slow, and so not part of CI: builds, installs and runs the last commit in clean Debian roots.
 test-install:

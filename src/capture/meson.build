@@ -8,6 +8,7 @@ sources += files(
   'bpf/note_reader.c',
   'bpf/patterns.c',
   'bpf/selection.c',
+  'bpf/skips.c',
   'bpf/symbols.c',
   'bpf/translator.c',
   'capture.c',

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -72,6 +73,15 @@ static long command_setuid(char **args)
 	return 0;
 }
 
+/* flicker: renames itself for ever, and so is mostly in a hook. Gives no answer. */
+static long command_flicker(char **args)
+{
+	(void)args;
+	while (prctl(PR_SET_NAME, "flicker") == 0)
+		;
+	err(EXIT_FAILURE, "prctl");
+}
+
 /* exit STATUS: gives no answer. */
 static long command_exit(char **args)
 {
@@ -94,6 +104,7 @@ static const struct command {
 	{ "spin", 1, command_spin },       { "vfork", 1, command_vfork },
 	{ "wake", 5, command_wake },       { "clock", 1, command_clock },
 	{ "pile", 1, command_pile },       { "retire", 0, command_retire },
+	{ "flicker", 0, command_flicker },
 };
 
 static const struct command *find_command(const char *name, int arguments)

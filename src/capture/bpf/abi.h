@@ -186,7 +186,7 @@ struct probe_settings {
 	/* Whether there is any pattern for each subject. */
 	uint8_t has_patterns[SUBJECT_COUNT];
 	uint32_t user_count, users[USERS_MAX];
-	uint8_t switch_has_state, has_direct_reads;
+	uint8_t switch_has_state, has_direct_reads, has_preemptible_hooks;
 	/* 0 where the preempt count cannot be read. */
 	uint32_t hardirq_mask;
 	/* On x86: from a CPU's run queue to its preempt count. */

@@ -6,6 +6,7 @@
 #include "capture/bpf/hooks.h"
 #include "capture/bpf/note_reader.h"
 #include "capture/bpf/selection.h"
+#include "capture/bpf/skips.h"
 
 /* Covers a store that another CPU has made and this one cannot see yet. */
 #define WATERMARK_MARGIN (100 * MICROSECOND)
@@ -27,7 +28,8 @@ struct bpf_capture {
 	struct merger merger;
 	bool started;
 	/* The probe's counters, as far as they have been declared. */
-	uint64_t notes_lost, skipped;
+	uint64_t notes_lost;
+	struct skips skips;
 	struct ring_losses *ring_losses;
 	int64_t suspended;
 };
@@ -79,12 +81,16 @@ static void end_gaps(struct bpf_capture *capture, int64_t time)
 }
 
 /* Such a loss has no time of its own, so it may lie anywhere since the last look. */
-static void declare_increase(struct bpf_capture *capture, enum gap_cause cause, uint64_t count,
-                             uint64_t *declared)
+static void declare_untimed_losses(struct bpf_capture *capture)
 {
-	if (count > *declared)
-		merger_declare_loss(&capture->merger, CPU_ALL, cause, count - *declared);
-	*declared = MAX(*declared, count);
+	uint64_t notes = probe_notes_lost(&capture->probe) - capture->notes_lost;
+	uint64_t skipped = skips_take(&capture->skips, &capture->probe);
+
+	if (notes)
+		merger_declare_loss(&capture->merger, CPU_ALL, GAP_DROPPED, notes);
+	if (skipped)
+		merger_declare_loss(&capture->merger, CPU_ALL, GAP_NESTED, skipped);
+	capture->notes_lost += notes;
 }
 
 /* Tasks that the freezer leaves alone would otherwise seem to stall for all of it. */
@@ -146,13 +152,19 @@ static void merge(struct bpf_capture *capture, int64_t *watermark)
 	int64_t time = safe_time(capture);
 
 	declare_suspend(capture);
-	declare_increase(capture, GAP_DROPPED, probe_notes_lost(&capture->probe),
-	                 &capture->notes_lost);
-	declare_increase(capture, GAP_NESTED, probe_skipped(&capture->probe), &capture->skipped);
+	declare_untimed_losses(capture);
 	time -= (time + axis_offset(capture)) % capture->options->resolution;
 	if (time > capture->merger.watermark)
 		merger_run(&capture->merger, time);
 	*watermark = capture->merger.watermark + axis_offset(capture);
+}
+
+static bool has_skipped_hooks(const struct merger *merger)
+{
+	vec_foreach(gap, &merger->unended_gaps)
+		if (gap->gap.cause == GAP_NESTED)
+			return true;
+	return false;
 }
 
 static int drain(void *state, int64_t *watermark)
@@ -166,6 +178,10 @@ static int drain(void *state, int64_t *watermark)
 		TRY(note_reader_find_stacks(&capture->notes));
 	if (!capture->merger.unended_gaps.count)
 		return 0;
+
+	/* A skipped hook may have been the one that would have selected a process. */
+	if (has_skipped_hooks(&capture->merger))
+		TRY(select_missed_processes(&capture->probe, capture->options));
 
 	int64_t time = probe_time();
 

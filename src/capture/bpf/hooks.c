@@ -1,6 +1,7 @@
 #include "capture/bpf/hooks.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "capture/probe.skel.h"
@@ -11,20 +12,40 @@ static const char *const hard_interrupts[] = {
 	"call_function_single", "irq_work",    "x86_platform_ipi", "thermal_apic",
 };
 
+/* A hook's spares follow it in the object. */
+static void list_hooks(struct probe *probe)
+{
+	struct bpf_program *program;
+
+	bpf_object__for_each_program(program, probe->skeleton->obj)
+	{
+		if (bpf_program__expected_attach_type(program) != BPF_TRACE_RAW_TP ||
+		    !bpf_program__autoload(program))
+			continue;
+		if (!strstr(bpf_program__name(program), "_spare"))
+			vec_push(&probe->hooks, (struct hook){ program, program });
+		else if (probe->skeleton->rodata->settings.has_preemptible_hooks)
+			vec_last(&probe->hooks)->last = program;
+		else
+			bpf_program__set_autoload(program, false);
+	}
+}
+
 void hooks_choose(struct probe *probe, const struct capture_options *options,
-                  bool throttles_at_wakeup)
+                  const struct kernel_traits *traits)
 {
 	const typeof(probe->skeleton->progs) *programs = &probe->skeleton->progs;
 
 	bpf_program__set_autoattach(programs->take_census, false);
 	bpf_program__set_autoattach(programs->on_wakeup, false);
-	bpf_program__set_autoload(programs->on_wakeup, throttles_at_wakeup);
+	bpf_program__set_autoload(programs->on_wakeup, traits->throttles_at_wakeup);
 	bpf_program__set_autoload(programs->on_hardirq_entry, options->irqs);
 	bpf_program__set_autoload(programs->on_hardirq_exit, options->irqs);
 	bpf_program__set_autoload(programs->on_softirq_entry, options->irqs);
 	bpf_program__set_autoload(programs->on_softirq_exit, options->irqs);
 	bpf_program__set_autoload(programs->on_cpu_idle, options->power);
 	bpf_program__set_autoload(programs->on_cpu_frequency, options->power);
+	list_hooks(probe);
 }
 
 static int attach(struct probe *probe, const struct bpf_program *program, const char *tracepoint)

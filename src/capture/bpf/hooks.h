@@ -1,11 +1,12 @@
 /* Attaches the probe's programs to the kernel. */
 #pragma once
 
+#include "capture/bpf/kernel_traits.h"
 #include "capture/bpf/loader.h"
 
 /* Before loading: leaves out the programs that the options and the kernel do not need. */
 void hooks_choose(struct probe *probe, const struct capture_options *options,
-                  bool throttles_at_wakeup);
+                  const struct kernel_traits *traits);
 
 int hooks_attach(struct probe *probe);
 

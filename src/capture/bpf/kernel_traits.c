@@ -101,6 +101,11 @@ int read_kernel_traits(struct probe_settings *settings, struct kernel_traits *tr
 		settings->hardirq_mask = new_layout ? HARDIRQ_MASK_NEW : HARDIRQ_MASK_OLD;
 	settings->switch_has_state = tracepoint_arguments(btf, "btf_trace_sched_switch") >= 4;
 	settings->has_direct_reads = find(btf, "bpf_rdonly_cast", BTF_KIND_FUNC) != NULL;
+	/* Tracepoints had an SRCU before 6.13 too, but turned preemption off; the function is
+	 * newer. */
+	settings->has_preemptible_hooks =
+		per_cpu_offset(btf, per_cpu, "tracepoint_srcu_srcu_data") >= 0 &&
+		find(btf, "bpf_local_irq_save", BTF_KIND_FUNC);
 	traits->throttles_at_wakeup = field_offset(btf, "cfs_rq", "throttle_count") >= 0 &&
 	                              field_offset(btf, "task_struct", "throttled") < 0;
 	btf__free(btf);

@@ -129,8 +129,8 @@ static int load(struct probe *probe, const struct capture_options *options)
 	bpf_map__set_max_entries(skeleton->maps.notes, settings.notes_size);
 	bpf_map__set_max_entries(skeleton->maps.throttles, probe->cpu_count);
 	TRY(compile_patterns(&options->selector, skeleton->bss->automata));
-	hooks_choose(probe, options, traits.throttles_at_wakeup);
-	if (!settings.has_direct_reads)
+	hooks_choose(probe, options, &traits);
+	if (!settings.has_direct_reads || !settings.has_preemptible_hooks)
 		spend_module_search(skeleton);
 	return probe_bpf__load(skeleton) < 0 ? refused(errno) : 0;
 }
@@ -177,6 +177,7 @@ void probe_close(struct probe *probe)
 	hooks_detach(probe);
 	if (probe->rings)
 		munmap(probe->rings, rings_size(probe));
+	vec_free(&probe->hooks);
 	bpf_link__destroy(probe->census);
 	probe_bpf__destroy(probe->skeleton);
 }
@@ -199,23 +200,6 @@ uint64_t probe_notes_begun(const struct probe *probe)
 uint64_t probe_notes_lost(const struct probe *probe)
 {
 	return __atomic_load_n(&probe->skeleton->bss->notes_lost, __ATOMIC_RELAXED);
-}
-
-uint64_t probe_skipped(const struct probe *probe)
-{
-	struct bpf_program *program;
-	uint64_t skipped = 0;
-
-	bpf_object__for_each_program(program, probe->skeleton->obj)
-	{
-		struct bpf_prog_info info = { 0 };
-		uint32_t size = sizeof(info);
-
-		if (bpf_program__expected_attach_type(program) == BPF_TRACE_RAW_TP &&
-		    bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size) == 0)
-			skipped += info.recursion_misses;
-	}
-	return skipped;
 }
 
 int64_t probe_memory(const struct probe *probe)

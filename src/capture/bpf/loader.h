@@ -4,11 +4,17 @@
 #include "capture/bpf/abi.h"
 #include "capture/capture.h"
 
+/* A tracepoint's programs. They are the same one unless it has spares. */
+struct hook {
+	const struct bpf_program *first, *last;
+};
+
 struct probe {
 	struct probe_bpf *skeleton;
 	/* The iterator over tasks. */
 	struct bpf_link *census;
-	/* The hooks that the skeleton does not hold. */
+	VEC(struct hook) hooks;
+	/* The links that the skeleton does not hold. */
 	VEC(struct bpf_link *) links;
 	unsigned cpu_count;
 	/* Both are shared with the kernel. */
@@ -28,9 +34,6 @@ void probe_rearm(struct probe *probe);
 
 uint64_t probe_notes_begun(const struct probe *probe);
 uint64_t probe_notes_lost(const struct probe *probe);
-
-/* How often the kernel has skipped a hook that had interrupted itself. */
-uint64_t probe_skipped(const struct probe *probe);
 
 /* The size of its maps. */
 int64_t probe_memory(const struct probe *probe);

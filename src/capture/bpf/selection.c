@@ -63,3 +63,29 @@ int select_running_tasks(struct probe *probe, const struct capture_options *opti
 	/* From here on, new threads are selected at birth. So a second pass misses none. */
 	return probe_census(probe, CENSUS_SELECT, consider, &search);
 }
+
+/* Without argv[0]: reading a stalled process's arguments would stall the recorder. */
+static void reconsider(void *context, union census_note *found)
+{
+	const struct search *search = context;
+	const struct note *note = &found->task.note;
+
+	if (note->head.state == STATE_GONE || note->selected || note->pid == getpid())
+		return;
+
+	struct task *task = task_from_long_note(&found->task, false);
+
+	vec_foreach(term, &search->options->selector.terms)
+		if (term_is_lasting(term) && term->kind != TERM_THREAD && term_matches(term, task))
+			probe_select_process(search->probe, note->global_pid);
+	task_unref(task);
+}
+
+int select_missed_processes(struct probe *probe, const struct capture_options *options)
+{
+	struct search search = { .probe = probe, .options = options };
+
+	if (!selector_is_lasting(&options->selector))
+		return 0;
+	return probe_census(probe, CENSUS_ALL, reconsider, &search);
+}

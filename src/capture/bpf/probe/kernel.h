@@ -213,7 +213,7 @@ struct task_struct {
 	struct list_head thread_node;
 	struct nsproxy *nsproxy;
 	unsigned long nvcsw, nivcsw;
-	uint64_t start_boottime;
+	uint64_t start_boottime, self_exec_id;
 	const struct cred *real_cred;
 	char comm[TASK_NAME_SIZE];
 	struct signal_struct *signal;
@@ -234,3 +234,7 @@ struct bpf_iter__task {
 
 /* Since 6.2: makes an address readable without a helper call. */
 extern void *bpf_rdonly_cast(const void *address, uint32_t type) __ksym __weak;
+
+/* Since 6.10. */
+extern void bpf_preempt_disable(void) __ksym __weak;
+extern void bpf_preempt_enable(void) __ksym __weak;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/bpf/probe/joining.h"
+#include "capture/bpf/probe/spares.h"
 
 /* The recorder's thread, if the children that it starts are selected. */
 uint32_t launcher_tid;
@@ -41,12 +42,16 @@ static __always_inline void note_birth(uint64_t address, const struct task_struc
 	mark_described(address, true);
 }
 
-/* Unlike sched_process_fork, this also sees io_uring's workers. */
-SEC("tp_btf/task_newtask")
-int BPF_PROG(on_new_task, struct task_struct *task, uint64_t clone_flags)
+static __always_inline uint64_t identify_birth(const uint64_t *arguments)
 {
+	return ((const struct task_struct *)arguments[0])->start_boottime;
+}
+
+static __always_inline void follow_birth(const uint64_t *arguments)
+{
+	const struct task_struct *task = (const void *)arguments[0];
 	const struct task_struct *parent = bpf_get_current_task_btf();
-	bool is_thread = clone_flags & CLONE_THREAD;
+	bool is_thread = arguments[1] & CLONE_THREAD;
 	bool wanted = is_born_wanted(task, parent, is_thread);
 	bool selected = wanted && is_wanted_thread_name(name_of(address_of(task)));
 
@@ -55,13 +60,15 @@ int BPF_PROG(on_new_task, struct task_struct *task, uint64_t clone_flags)
 	if (!is_thread)
 		bit_assign(selected_processes, task->tgid, wanted);
 	if (!selected)
-		return 0;
+		return;
 	if (bit_test(selected_threads, parent->pid) && task->cgroups == parent->cgroups)
 		note_birth(address_of(task), parent);
 	else
 		describe(address_of(task), NOTE_TASK, true, 0, 0);
-	return 0;
 }
+
+/* Unlike sched_process_fork, this also sees io_uring's workers. */
+HOOK_WITH_SPARES(task_newtask, on_new_task, identify_birth, follow_birth)
 
 /* Only of a task that the recorder knows. */
 static __always_inline void describe_change(const struct task_struct *task, enum note_kind kind,
@@ -85,9 +92,17 @@ static __always_inline void take_leaders_tid(const struct task_struct *task, uin
 	dequeue(task->pid);
 }
 
-SEC("tp_btf/sched_process_exec")
-int BPF_PROG(on_exec, struct task_struct *task, int old_tid, struct linux_binprm *exec)
+static __always_inline uint64_t identify_exec(const uint64_t *arguments)
 {
+	return ((const struct task_struct *)arguments[0])->self_exec_id;
+}
+
+static __always_inline void follow_exec(const uint64_t *arguments)
+{
+	const struct task_struct *task = (const void *)arguments[0];
+	int old_tid = (int)arguments[1];
+	const struct linux_binprm *exec = (const void *)arguments[2];
+
 	if (old_tid != task->pid)
 		take_leaders_tid(task, old_tid);
 	/* A script's argv[0] is its interpreter, but people know it by its own name. */
@@ -99,12 +114,22 @@ int BPF_PROG(on_exec, struct task_struct *task, int old_tid, struct linux_binprm
 	                      is_script ? WORD_SCRIPT_PATH : WORD_USER_ARGV0))
 		join_process(address_of(task));
 	describe_change(task, NOTE_EXEC, argv0);
-	return 0;
 }
 
-SEC("tp_btf/task_rename")
-int BPF_PROG(on_rename, struct task_struct *task, const char *name)
+HOOK_WITH_SPARES(sched_process_exec, on_exec, identify_exec, follow_exec)
+
+static __always_inline uint64_t identify_rename(const uint64_t *arguments)
 {
+	uint64_t halves[TASK_NAME_SIZE / sizeof(uint64_t)] = {};
+
+	bpf_probe_read_kernel_str(halves, sizeof(halves), (const void *)arguments[1]);
+	return address_of((const void *)arguments[0]) + halves[0] - halves[1];
+}
+
+static __always_inline void follow_rename(const uint64_t *arguments)
+{
+	const struct task_struct *task = (const void *)arguments[0];
+	const char *name = (const void *)arguments[1];
 	uint64_t address = address_of(task), new_name = address_of(name);
 
 	if (task->pid == task->tgid && is_wanted_process_name(new_name, WORD_NAME))
@@ -113,21 +138,20 @@ int BPF_PROG(on_rename, struct task_struct *task, const char *name)
 		join_thread(address, new_name, 0);
 	/* Its threads that are selected must learn the name of their process in any case. */
 	if (!bit_test(described_threads, task->pid) && !bit_test(selected_processes, task->pid))
-		return 0;
+		return;
 
 	struct note *note = note_begin(NOTE_RENAME, address, sizeof(*note));
 
 	if (!note)
-		return 0;
+		return;
 	fill_identity(note, task);
 	bpf_probe_read_kernel_str(note->name, sizeof(note->name), name);
 	note_end(note);
-	return 0;
 }
 
-SEC("tp_btf/cgroup_attach_task")
-int BPF_PROG(on_cgroup_move, struct cgroup *cgroup, const char *path, struct task_struct *task,
-             bool whole_process)
+HOOK_WITH_SPARES(task_rename, on_rename, identify_rename, follow_rename)
+
+static __always_inline void follow_move(const struct task_struct *task, bool whole_process)
 {
 	uint64_t address = address_of(task);
 	bool selected = is_selected(task);
@@ -136,7 +160,7 @@ int BPF_PROG(on_cgroup_move, struct cgroup *cgroup, const char *path, struct tas
 	if (whole_process && task->flags & PF_EXITING) {
 		address = next_thread(address);
 		if (!address)
-			return 0;
+			return;
 		selected = bit_test(selected_threads,
 		                    BPF_CORE_READ((const struct task_struct *)address, pid));
 	}
@@ -146,15 +170,32 @@ int BPF_PROG(on_cgroup_move, struct cgroup *cgroup, const char *path, struct tas
 		describe_change(task, NOTE_TASK, 0);
 	if (is_in_wanted_cgroup((const void *)address))
 		join_process(address);
+}
+
+/* The kernel holds one lock around this tracepoint, so it needs no spares. */
+SEC("tp_btf/cgroup_attach_task")
+int BPF_PROG(on_cgroup_move, struct cgroup *cgroup, const char *path, struct task_struct *task,
+             bool whole_process)
+{
+	forbid_preemption();
+	follow_move(task, whole_process);
+	allow_preemption();
 	return 0;
 }
 
-SEC("tp_btf/sched_process_exit")
-int BPF_PROG(on_exit_begun, struct task_struct *task)
+/* A task has only one. */
+static __always_inline uint64_t identify_exit(const uint64_t *arguments)
 {
+	return 0;
+}
+
+static __always_inline void follow_exit(const uint64_t *arguments)
+{
+	const struct task_struct *task = (const void *)arguments[0];
 	bool selected = bit_test(selected_threads, task->pid);
 
 	if (selected || bit_test(described_threads, task->pid))
 		remember_exiting(address_of(task), selected);
-	return 0;
 }
+
+HOOK_WITH_SPARES(sched_process_exit, on_exit_begun, identify_exit, follow_exit)

@@ -1,7 +1,7 @@
 /* The hooks of --irqs and --power. The recorder attaches each to every tracepoint of its kind. */
 #pragma once
 
-#include "capture/bpf/probe/notes.h"
+#include "capture/bpf/probe/spares.h"
 
 /* Only time that a selected thread could have had is kept. */
 static __always_inline void note_interrupt(const struct probe_cpu *cpu, uint64_t since,
@@ -64,6 +64,8 @@ int BPF_PROG(on_cpu_idle, uint32_t state, uint32_t cpu)
 SEC("raw_tp")
 int BPF_PROG(on_cpu_frequency, uint32_t khz, uint32_t cpu)
 {
+	forbid_preemption();
 	note_amount(NOTE_CPU_FREQUENCY, cpu, khz, 0);
+	allow_preemption();
 	return 0;
 }
