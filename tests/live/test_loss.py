@@ -1,5 +1,6 @@
 """What the recorder could not keep is counted, is unknown, and is recovered from."""
 
+import os
 import signal
 import time
 
@@ -135,3 +136,19 @@ def test_larger_buffer_holds_the_same_flood(record, pair):
     assert (report["lost_events"], report["coverage"]) == (0, 1)
     assert {row["tid"]: counts(row) for row in report["threads"]} == {
         tid: thread.counts for tid, thread in expected.items()}
+
+
+@pytest.mark.any_kernel
+def test_thousands_of_new_bystanders_are_described_while_the_recorder_waits(record, puppet):
+    count = 2000
+    herd = puppet()
+    herd.rename("herd")
+    recorder = record("-p", puppet().pid, "--all-switch-events")
+    with recorder.frozen():
+        herd.do("pile", count)
+        eventually(lambda: len(os.listdir(f"/proc/{herd.pid}/task")) == count + 2, "the threads")
+    log = recorder.stop()
+
+    assert log.info()["lost_events"] == 0
+    described = only(log.events("--neighbours"), pid=herd.pid, name="herd")
+    assert len({event["tid"] for event in described}) >= count

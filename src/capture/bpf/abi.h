@@ -11,7 +11,8 @@ enum {
 	PROGRAM_NAME_SIZE = 64,
 	ARGV0_SIZE = 256,
 	CGROUP_PATH_SIZE = 512,
-	CGROUP_NAME_SIZE = 256,
+	/* The most that one text of a note takes: the longest name of a cgroup. */
+	TEXT_SIZE = 256,
 	STACK_DEPTH = 32,
 	SYMBOL_SIZE = 128,
 	THROTTLES_PER_CPU = 32,
@@ -85,6 +86,8 @@ struct probe_cpu {
 	/* When the interrupt that is being served began, or 0. */
 	CACHE_LINE uint64_t hardirq_since;
 	uint64_t softirq_since;
+	/* The long notes that are being written. */
+	uint32_t drafts;
 
 	/* Only the recorder writes this line. */
 	CACHE_LINE uint32_t tail;
@@ -121,7 +124,7 @@ enum note_kind {
 	/* It only wakes the recorder. */
 	NOTE_NUDGE,
 
-	/* These have a struct of their own. */
+	/* A long note, and a stack note. */
 	NOTE_THROTTLE,
 	NOTE_STACK,
 };
@@ -148,25 +151,19 @@ struct note {
 	char name[TASK_NAME_SIZE], process[TASK_NAME_SIZE];
 };
 
-/* The names on the path, innermost first, each with its zero. */
-struct cgroup_path {
+/* One after the other, each with its zero. A path is its names, innermost first, and then "". */
+struct texts {
 	uint32_t size;
-	char names[CGROUP_PATH_SIZE + CGROUP_NAME_SIZE];
+	char bytes[PROGRAM_NAME_SIZE + ARGV0_SIZE + 2 * (CGROUP_PATH_SIZE + TEXT_SIZE) + TEXT_SIZE];
 };
 
+/*
+ * A task's texts are its program, its argv[0] after an exec, its cgroup and, only if the CPU
+ * controller has a hierarchy of its own, its cgroup there. A throttle has just its cgroup.
+ */
 struct long_note {
 	struct note note;
-	char program[PROGRAM_NAME_SIZE];
-	/* Only after an exec. */
-	char argv0[ARGV0_SIZE];
-	/* The second is there only if the CPU controller has a hierarchy of its own. */
-	bool has_cpu_cgroup;
-	struct cgroup_path cgroup, cpu_cgroup;
-};
-
-struct throttle_note {
-	struct note_head head;
-	struct cgroup_path cgroup;
+	struct texts texts;
 };
 
 /* `head.other` is the count of return addresses. */

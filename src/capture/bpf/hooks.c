@@ -101,11 +101,20 @@ int hooks_follow_quotas(struct probe *probe)
 	               : fail(errno, "cannot attach to the tracepoint sched_wakeup: %m");
 }
 
+/* The kernel waits for a grace period if a tracepoint's first program goes before the others. */
+static void detach_backwards(const struct bpf_object_skeleton *skeleton)
+{
+	for (int i = skeleton->prog_cnt; i--;) {
+		bpf_link__destroy(*skeleton->progs[i].link);
+		*skeleton->progs[i].link = NULL;
+	}
+}
+
 void hooks_detach(struct probe *probe)
 {
 	vec_foreach(link, &probe->links)
 		bpf_link__destroy(*link);
 	vec_free(&probe->links);
 	if (probe->skeleton)
-		probe_bpf__detach(probe->skeleton);
+		detach_backwards(probe->skeleton->skeleton);
 }

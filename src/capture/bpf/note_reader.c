@@ -23,7 +23,7 @@ static struct shared_text *text_of(struct note_reader *reader, const struct note
 
 	if (note->kind == NOTE_THROTTLE)
 		return shared_text_new(
-			spell_cgroup(&path, &((const struct throttle_note *)note)->cgroup));
+			spell_cgroup(&path, ((const struct long_note *)note)->texts.bytes));
 	if (note->kind == NOTE_STACK)
 		return symbolize(&reader->symbols, reader->probe, (const struct stack_note *)note);
 	return NULL;
@@ -35,14 +35,10 @@ static int take_note(void *context, void *bytes, size_t size)
 	const struct note_head *note = bytes;
 
 	reader->count++;
-	if (note->kind <= NOTE_FOUND) {
-		/* The ring buffer is read-only. */
-		struct long_note copy = *(const struct long_note *)bytes;
-
-		add_note(reader, note, size, task_from_long_note(&copy, false), NULL);
-	} else if (note->kind != NOTE_NUDGE) {
+	if (note->kind <= NOTE_FOUND)
+		add_note(reader, note, size, task_from_long_note(bytes, false), NULL);
+	else if (note->kind != NOTE_NUDGE)
 		add_note(reader, note, size, NULL, text_of(reader, note));
-	}
 	return 0;
 }
 

@@ -60,7 +60,8 @@ static __always_inline void write_found(struct seq_file *file, const struct task
 	note->selected = is_selected(task);
 	note->head.kind = NOTE_FOUND;
 	note->head.key = key_of(address);
-	fill_long_note(&census_note.task, (const void *)address);
+	census_note.task.texts.size = 0;
+	fill_long_note(&census_note.task, (const void *)address, 0);
 	fill_state(&note->head, address);
 	bpf_seq_write(file, &census_note, sizeof(census_note));
 }

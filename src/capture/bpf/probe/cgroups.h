@@ -1,7 +1,7 @@
 /* Which cgroups a task is in. Paths start at the root of the recorder's cgroup namespace. */
 #pragma once
 
-#include "capture/bpf/probe/notes.h"
+#include "capture/bpf/probe/drafts.h"
 
 enum {
 	CGROUP_DEPTH = 16
@@ -67,25 +67,21 @@ static __always_inline const struct cgroup *parent_cgroup(const struct cgroup *c
 	return (uint64_t)cgroup == unified_root || (uint64_t)cgroup == cpu_root ? NULL : parent;
 }
 
-static __noinline int fill_cgroup(struct cgroup_path *path, const struct cgroup *cgroup)
+static __noinline int add_cgroup(struct texts *texts, const struct cgroup *cgroup)
 {
-	path->size = 0;
+	uint32_t end = ONCE(texts->size) + CGROUP_PATH_SIZE;
+
 	for (int depth = 0; depth < CGROUP_DEPTH; depth++) {
 		const struct cgroup *parent = parent_cgroup(cgroup);
-		/* Read back, so that the verifier need not follow every sum of lengths. */
-		uint64_t size = ONCE(path->size);
 
-		if (!parent || size >= CGROUP_PATH_SIZE)
+		if (!parent || ONCE(texts->size) >= end)
 			break;
-
-		long length = bpf_probe_read_kernel_str(path->names + size, CGROUP_NAME_SIZE,
-		                                        BPF_CORE_READ(cgroup, kn, name));
-		if (length <= 0)
-			break;
-		path->size = (uint32_t)(size + length);
+		/* A name that cannot be read ends the path. */
+		if (!add_text(texts, (uint64_t)BPF_CORE_READ(cgroup, kn, name), TEXT_SIZE, false))
+			return 0;
 		cgroup = parent;
 	}
-	return 0;
+	return add_text(texts, 0, 1, false);
 }
 
 static __always_inline void see_quota(void)

@@ -55,18 +55,19 @@ static __always_inline bool is_visible(const struct task_struct *task)
 	return visible_number(BPF_CORE_READ(task, thread_pid), &inner);
 }
 
-static __always_inline void fill_long_note(struct long_note *note, const struct task_struct *task)
+static __always_inline void fill_long_note(struct long_note *note, const struct task_struct *task,
+                                           uint64_t argv0)
 {
 	const struct dentry *program = BPF_CORE_READ(task, mm, exe_file, f_path.dentry);
+	const struct cgroup *cpu_cgroup = separate_cpu_cgroup(task);
 
 	fill_identity(&note->note, task);
-	fill_cgroup(&note->cgroup, unified_cgroup(task));
-	note->has_cpu_cgroup = separate_cpu_cgroup(task);
-	fill_cgroup(&note->cpu_cgroup, separate_cpu_cgroup(task));
-	note->argv0[0] = note->program[0] = 0;
-	if (program)
-		bpf_probe_read_kernel_str(note->program, sizeof(note->program),
-		                          BPF_CORE_READ(program, d_name.name));
+	add_text(&note->texts, program ? (uint64_t)BPF_CORE_READ(program, d_name.name) : 0,
+	         PROGRAM_NAME_SIZE, false);
+	add_text(&note->texts, argv0, ARGV0_SIZE, true);
+	add_cgroup(&note->texts, unified_cgroup(task));
+	if (cpu_cgroup)
+		add_cgroup(&note->texts, cpu_cgroup);
 }
 
 static __always_inline void remember_exiting(uint64_t address, uint32_t selected)
@@ -92,18 +93,16 @@ static __always_inline void mark_described(uint64_t address, bool selected)
 __noinline int describe(uint64_t address, uint32_t kind, uint32_t selected, uint64_t argv0,
                         uint64_t time)
 {
-	struct long_note *note = note_begin(kind, address, sizeof(*note));
+	struct long_note *note = draft_begin(kind, address);
 
 	if (!note)
 		return 0;
-	fill_long_note(note, (const void *)address);
+	fill_long_note(note, (const void *)address, argv0);
 	note->note.selected = selected;
 	if (time)
 		note->note.head.time = time;
-	if (argv0 &&
-	    bpf_probe_read_user_str(note->argv0, sizeof(note->argv0), (const void *)argv0) < 0)
-		bpf_probe_read_kernel_str(note->argv0, sizeof(note->argv0), (const void *)argv0);
-	note_end(note);
+	if (!draft_send(note))
+		return 0;
 	mark_described(address, selected);
 	if (selected)
 		look_for_quota((const void *)address);

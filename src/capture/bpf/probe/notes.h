@@ -40,14 +40,18 @@ static __always_inline void *note_begin(enum note_kind kind, uint64_t address, u
 	return note;
 }
 
+static __always_inline uint64_t choose_wakeup(void)
+{
+	if (recorder_is_woken ||
+	    bpf_ringbuf_query(&notes, BPF_RB_AVAIL_DATA) <= settings.notes_size / 4)
+		return BPF_RB_NO_WAKEUP;
+	recorder_is_woken = true;
+	return BPF_RB_FORCE_WAKEUP;
+}
+
 static __always_inline void note_end(void *note)
 {
-	bool urgent = !recorder_is_woken &&
-	              bpf_ringbuf_query(&notes, BPF_RB_AVAIL_DATA) > settings.notes_size / 4;
-
-	if (urgent)
-		recorder_is_woken = true;
-	bpf_ringbuf_submit(note, urgent ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
+	bpf_ringbuf_submit(note, choose_wakeup());
 }
 
 static __always_inline void note_amount(enum note_kind kind, uint32_t cpu, uint32_t amount,

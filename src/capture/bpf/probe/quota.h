@@ -66,15 +66,15 @@ __noinline int is_throttled(uint64_t entity)
 static __always_inline void announce_throttle(struct throttle *throttle, uint32_t cpu,
                                               uint32_t number, const struct cfs_rq *queue)
 {
-	struct throttle_note *note = note_begin(NOTE_THROTTLE, 0, sizeof(*note));
+	struct long_note *note = draft_begin(NOTE_THROTTLE, 0);
 
 	throttle->epoch = throttle_epoch;
 	if (!note)
 		return;
-	note->head.cpu = cpu;
-	note->head.other = number;
-	fill_cgroup(&note->cgroup, BPF_CORE_READ(queue, tg, css.cgroup));
-	note_end(note);
+	note->note.head.cpu = cpu;
+	note->note.head.other = number;
+	add_cgroup(&note->texts, BPF_CORE_READ(queue, tg, css.cgroup));
+	draft_send(note);
 }
 
 static __always_inline void see_throttled(struct throttle *throttle, const struct cfs_rq *queue)
