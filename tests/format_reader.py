@@ -9,7 +9,7 @@ import xxhash
 import zstandard
 
 RECORDING, BLOCK, SUMMARY, CLOCK, COST, MARK, PAUSE, END = range(1, 9)
-SWITCH, WAKE, MIGRATE, TASK, GONE = range(5)
+SWITCH, WAKE, MIGRATE, TASK, GONE, EXEC = range(6)
 FIELDS = ["cpu", "task", "other", "target", "occupant"]
 
 

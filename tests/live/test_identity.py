@@ -143,3 +143,13 @@ def test_awkward_names_keep_their_ids_and_cannot_drive_a_terminal(puppet, record
     for text in [*tables, log.text("info"), recorder.messages()]:
         assert is_harmless(text)
         assert "\nbroken" not in text
+
+
+@pytest.mark.any_kernel
+def test_an_exec_is_recorded_once_though_its_hook_has_spares(record):
+    # A guest has none of the modules that it needs.
+    import format_reader as reader
+
+    log = record("--", "sh", "-c", "/bin/true; /bin/true; exit").wait()
+
+    assert sum(event.kind == reader.EXEC for _, event, _ in reader.events(log.path)) == 3
