@@ -3,12 +3,18 @@
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "base/error.h"
 #include "base/memory.h"
 
 enum {
 	SET_SIZE = CPU_LIMIT / 8
+};
+
+/* Stalls come with crowded CPUs, where an equal share is too little. This is the weight of nine. */
+enum {
+	RECORDER_NICE = -10
 };
 
 /* The file holds a list such as "2,4-7", or "(null)", or is missing. */
@@ -48,7 +54,15 @@ void placement_avoid_isolated(struct placement *placement)
 		notice("the recorder runs on an isolated CPU, for its cpuset allows no other");
 }
 
+void placement_raise(struct placement *placement)
+{
+	placement->is_raised = getpriority(PRIO_PROCESS, 0) == 0 &&
+	                       setpriority(PRIO_PROCESS, 0, RECORDER_NICE) == 0;
+}
+
 void placement_restore(const struct placement *placement)
 {
+	if (placement->is_raised)
+		setpriority(PRIO_PROCESS, 0, 0);
 	sched_setaffinity(0, SET_SIZE, placement->original);
 }

@@ -120,6 +120,8 @@ static int prepare(struct recorder *recorder)
 	TRY(capture_open(&recorder->capture, &capture, &recorder->recording));
 	recorder->mapped_probe = measure_mapped_probe();
 	TRY(open_log_and_clock(recorder));
+	/* Loading the probe was not urgent. The threads that write the log are. */
+	placement_raise(&recorder->placement);
 	TRY(writer_new(&recorder->writer, &recorder->directory, &options->writer));
 	return capture_start(recorder->capture, writer_sink(recorder->writer),
 	                     recorder->recording.axis_offset, &recorder->watermark);
@@ -172,6 +174,7 @@ static int start_command(struct recorder *recorder)
 	int result = command_start(&recorder->command, &recorder->original_mask);
 
 	placement_avoid_isolated(&recorder->placement);
+	placement_raise(&recorder->placement);
 	return result;
 }
 

@@ -11,6 +11,7 @@ import pytest
 
 import harness_kernel as kernel
 from harness import NOBODY, eventually
+from harness_puppet import PUPPET, Puppet
 from harness_schedlog import BANNER, SCHEDLOG, Log, counts, run
 
 pytestmark = pytest.mark.any_kernel
@@ -88,3 +89,17 @@ def test_list_says_what_is_missing_for_lack_of_privilege(privilege):
 
     assert features["set-clockid"]["supported"] and not features["backend-bpf"]["supported"]
     assert "CAP_BPF" in features["backend-bpf"]["reason"] and "sudo" in result.stderr
+
+
+@pytest.mark.parametrize("given, taken", [(0, -10), (3, 3), (-15, -15)])
+def test_recorder_raises_its_priority_unless_given_one_and_never_its_commands(record, given, taken):
+    recorder = record("--", PUPPET, preexec_fn=lambda: os.setpriority(os.PRIO_PROCESS, 0, given))
+    command = Puppet(recorder.process)
+
+    def priorities():
+        return {os.getpriority(os.PRIO_PROCESS, int(tid))
+                for tid in os.listdir(f"/proc/{recorder.process.pid}/task")}
+
+    assert os.getpriority(os.PRIO_PROCESS, command.pid) == given
+    eventually(lambda: priorities() == {taken}, f"every thread to be at nice {taken}")
+    recorder.stop()
