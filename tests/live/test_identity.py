@@ -147,7 +147,7 @@ def test_awkward_names_keep_their_ids_and_cannot_drive_a_terminal(puppet, record
 
 @pytest.mark.any_kernel
 def test_an_exec_is_recorded_once_though_its_hook_has_spares(record):
-    # A guest has none of the modules that it needs.
+    # Only here, for the guests lack the Python packages that it imports.
     import format_reader as reader
 
     log = record("--", "sh", "-c", "/bin/true; /bin/true; exit").wait()

@@ -12,6 +12,7 @@ foreach name : [
   'damage',
   'histogram',
   'patterns',
+  'skips',
   'stalls',
   'states',
   'summaries',

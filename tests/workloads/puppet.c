@@ -77,7 +77,7 @@ static long command_setuid(char **args)
 static long command_flicker(char **args)
 {
 	(void)args;
-	while (prctl(PR_SET_NAME, "flicker") == 0)
+	while (prctl(PR_SET_NAME, "flick") == 0 && prctl(PR_SET_NAME, "flicker") == 0)
 		;
 	err(EXIT_FAILURE, "prctl");
 }

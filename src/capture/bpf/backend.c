@@ -6,7 +6,6 @@
 #include "capture/bpf/hooks.h"
 #include "capture/bpf/note_reader.h"
 #include "capture/bpf/selection.h"
-#include "capture/bpf/skips.h"
 
 /* Covers a store that another CPU has made and this one cannot see yet. */
 #define WATERMARK_MARGIN (100 * MICROSECOND)
@@ -16,6 +15,12 @@
 
 /* Far more than two readings of the clock take, and far less than a suspend. */
 #define SUSPEND_MIN (50 * MILLISECOND)
+
+/* Together, a few of the scheduler's slices. */
+#define SKIP_RETRY_PERIOD (2 * MILLISECOND)
+enum {
+	SKIP_RETRIES = 8
+};
 
 struct ring_losses {
 	uint64_t events, switches;
@@ -80,11 +85,25 @@ static void end_gaps(struct bpf_capture *capture, int64_t time)
 	merger->unended_gaps.count = 0;
 }
 
+/* An event that seems lost may be on its way to a spare, in a task that has been preempted. */
+static uint64_t take_skips(struct bpf_capture *capture)
+{
+	const struct skips before = capture->skips;
+	uint64_t lost = skips_take(&capture->skips, hooks_count_skips(&capture->probe));
+
+	for (int retry = 0; lost && retry < SKIP_RETRIES; retry++) {
+		usleep(SKIP_RETRY_PERIOD / MICROSECOND);
+		capture->skips = before;
+		lost = skips_take(&capture->skips, hooks_count_skips(&capture->probe));
+	}
+	return lost;
+}
+
 /* Such a loss has no time of its own, so it may lie anywhere since the last look. */
 static void declare_untimed_losses(struct bpf_capture *capture)
 {
 	uint64_t notes = probe_notes_lost(&capture->probe) - capture->notes_lost;
-	uint64_t skipped = skips_take(&capture->skips, &capture->probe);
+	uint64_t skipped = take_skips(capture);
 
 	if (notes)
 		merger_declare_loss(&capture->merger, CPU_ALL, GAP_DROPPED, notes);
@@ -215,6 +234,7 @@ static int start(void *state, struct event_sink sink, int64_t offset, int64_t *w
 	struct bpf_capture *capture = state;
 
 	translator_init(&capture->merger.translator, sink, offset);
+	capture->skips = skips_begin(hooks_count_skips(&capture->probe));
 	TRY(probe_visit_cpus(&capture->probe));
 	TRY(select_running_tasks(&capture->probe, capture->options));
 	TRY(hooks_follow_quotas(&capture->probe));

@@ -1,5 +1,6 @@
 #include "capture/bpf/hooks.h"
 
+#include <bpf/bpf.h>
 #include <errno.h>
 #include <string.h>
 
@@ -19,10 +20,11 @@ static void list_hooks(struct probe *probe)
 
 	bpf_object__for_each_program(program, probe->skeleton->obj)
 	{
-		if (bpf_program__expected_attach_type(program) != BPF_TRACE_RAW_TP ||
-		    !bpf_program__autoload(program))
+		const char *name = bpf_program__name(program);
+
+		if (strncmp(name, "on_", strlen("on_")) != 0 || !bpf_program__autoload(program))
 			continue;
-		if (!strstr(bpf_program__name(program), "_spare"))
+		if (!strstr(name, "_spare"))
 			vec_push(&probe->hooks, (struct hook){ program, program });
 		else if (probe->skeleton->rodata->settings.has_preemptible_hooks)
 			vec_last(&probe->hooks)->last = program;
@@ -99,6 +101,31 @@ int hooks_follow_quotas(struct probe *probe)
 	return skeleton->links.on_wakeup
 	               ? 0
 	               : fail(errno, "cannot attach to the tracepoint sched_wakeup: %m");
+}
+
+static uint64_t skips_of(const struct bpf_program *program)
+{
+	struct bpf_prog_info info = { 0 };
+	uint32_t size = sizeof(info);
+
+	bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size);
+	return info.recursion_misses;
+}
+
+/* In this order of reading, a skip that is under way can only make `untaken` too large. */
+struct skip_counts hooks_count_skips(const struct probe *probe)
+{
+	uint64_t taken = __atomic_load_n(&probe->skeleton->bss->taken_by_spares, __ATOMIC_ACQUIRE);
+	uint64_t of_last_copies = 0, of_first_copies = 0;
+
+	vec_foreach(hook, &probe->hooks) {
+		uint64_t of_last = skips_of(hook->last);
+
+		of_last_copies += of_last;
+		of_first_copies += hook->first == hook->last ? of_last : skips_of(hook->first);
+	}
+	return (struct skip_counts){ of_first_copies - MIN(taken, of_first_copies),
+		                     of_last_copies };
 }
 
 /* The kernel waits for a grace period if a tracepoint's first program goes before the others. */

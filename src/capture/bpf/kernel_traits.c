@@ -84,6 +84,14 @@ static int tracepoint_arguments(const struct btf *btf, const char *type_name)
 	return btf_vlen(btf__type_by_id(btf, btf__type_by_id(btf, name->type)->type)) - 1;
 }
 
+/* An SRCU guards them. Until 6.13 they had another, with its own callback, and no preemption. */
+static bool has_preemptible_hooks(const struct btf *btf, const struct btf_type *per_cpu)
+{
+	return per_cpu_offset(btf, per_cpu, "tracepoint_srcu_srcu_data") >= 0 &&
+	       !find(btf, "srcu_free_old_probes", BTF_KIND_FUNC) &&
+	       find(btf, "bpf_preempt_disable", BTF_KIND_FUNC);
+}
+
 int read_kernel_traits(struct probe_settings *settings, struct kernel_traits *traits)
 {
 	struct btf *btf = btf__parse_raw(KERNEL_BTF);
@@ -101,11 +109,7 @@ int read_kernel_traits(struct probe_settings *settings, struct kernel_traits *tr
 		settings->hardirq_mask = new_layout ? HARDIRQ_MASK_NEW : HARDIRQ_MASK_OLD;
 	settings->switch_has_state = tracepoint_arguments(btf, "btf_trace_sched_switch") >= 4;
 	settings->has_direct_reads = find(btf, "bpf_rdonly_cast", BTF_KIND_FUNC) != NULL;
-	/* Tracepoints had an SRCU before 6.13 too, but turned preemption off; the function is
-	 * newer. */
-	settings->has_preemptible_hooks =
-		per_cpu_offset(btf, per_cpu, "tracepoint_srcu_srcu_data") >= 0 &&
-		find(btf, "bpf_local_irq_save", BTF_KIND_FUNC);
+	settings->has_preemptible_hooks = has_preemptible_hooks(btf, per_cpu);
 	traits->throttles_at_wakeup = field_offset(btf, "cfs_rq", "throttle_count") >= 0 &&
 	                              field_offset(btf, "task_struct", "throttled") < 0;
 	btf__free(btf);

@@ -4,7 +4,7 @@
 #include "capture/bpf/abi.h"
 #include "capture/capture.h"
 
-/* A tracepoint's programs. They are the same one unless it has spares. */
+/* The copies of a program on its tracepoint. Without spares, the first is also the last. */
 struct hook {
 	const struct bpf_program *first, *last;
 };

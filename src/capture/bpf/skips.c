@@ -1,36 +1,22 @@
 #include "capture/bpf/skips.h"
 
-#include <bpf/bpf.h>
+#include "base/memory.h"
 
-#include "capture/probe.skel.h"
-
-static uint64_t skips_of(const struct bpf_program *program)
+struct skips skips_begin(struct skip_counts counts)
 {
-	struct bpf_prog_info info = { 0 };
-	uint32_t size = sizeof(info);
-
-	bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size);
-	return info.recursion_misses;
+	return (struct skips){ counts.of_last_copies, counts.untaken, counts.untaken };
 }
 
-uint64_t skips_take(struct skips *skips, const struct probe *probe)
+uint64_t skips_take(struct skips *skips, struct skip_counts counts)
 {
-	/* In this order, a skip that is under way can only make `untaken` too large. */
-	uint64_t taken = __atomic_load_n(&probe->skeleton->bss->taken_by_spares, __ATOMIC_ACQUIRE);
-	uint64_t of_last_copies = 0, of_first_copies = 0;
+	/* An event is lost only once its last copy has been skipped too. */
+	uint64_t suspects = counts.of_last_copies - skips->of_last_copies;
+	uint64_t lost = MIN(suspects, counts.untaken - MIN(skips->settled, counts.untaken));
 
-	vec_foreach(hook, &probe->hooks) {
-		uint64_t of_last = skips_of(hook->last);
-
-		of_last_copies += of_last;
-		of_first_copies += hook->first == hook->last ? of_last : skips_of(hook->first);
-	}
-
-	uint64_t untaken = of_first_copies - MIN(taken, of_first_copies);
-	uint64_t before = MIN(skips->lost, untaken);
-	/* The others are on their way to a spare. */
-	uint64_t lost = MIN(untaken - before, of_last_copies - skips->of_last_copies);
-
-	*skips = (struct skips){ of_last_copies, before + lost };
+	skips->of_last_copies = counts.of_last_copies;
+	skips->declared = MIN(skips->declared + lost, counts.untaken);
+	/* Not sooner: an event that a spare takes after all would then hide a lost one. */
+	if (!suspects)
+		skips->settled = skips->declared;
 	return lost;
 }

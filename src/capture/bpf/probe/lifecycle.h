@@ -118,12 +118,14 @@ static __always_inline void follow_exec(const uint64_t *arguments)
 
 HOOK_WITH_SPARES(sched_process_exec, on_exec, identify_exec, follow_exec)
 
+/* A worker may take the same name for each job, but it sleeps between them. */
 static __always_inline uint64_t identify_rename(const uint64_t *arguments)
 {
 	uint64_t halves[TASK_NAME_SIZE / sizeof(uint64_t)] = {};
 
 	bpf_probe_read_kernel_str(halves, sizeof(halves), (const void *)arguments[1]);
-	return address_of((const void *)arguments[0]) + halves[0] - halves[1];
+	return address_of((const void *)arguments[0]) + halves[0] - halves[1] +
+	       bpf_get_current_task_btf()->nvcsw;
 }
 
 static __always_inline void follow_rename(const uint64_t *arguments)
