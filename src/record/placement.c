@@ -12,7 +12,7 @@ enum {
 	SET_SIZE = CPU_LIMIT / 8
 };
 
-/* Stalls come with crowded CPUs, where an equal share is too little. This is the weight of nine. */
+/* Stalls come with crowded CPUs, where an equal share is too little. This weighs as nine tasks. */
 enum {
 	RECORDER_NICE = -10
 };

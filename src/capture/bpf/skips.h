@@ -12,8 +12,7 @@ struct skip_counts {
 
 struct skips {
 	uint64_t of_last_copies;
-	/* The untaken events that have been declared lost, and those of them that are beyond doubt.
-	 */
+	/* The untaken events that have been declared lost, and those that surely are. */
 	uint64_t declared, settled;
 };
 
