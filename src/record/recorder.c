@@ -23,6 +23,9 @@
 #define COST_PERIOD MINUTE
 #define TRIM_PERIOD (10 * SECOND)
 
+/* glibc would raise it, and the arrays of summaries would then leave megabytes of holes. */
+#define OWN_MAPPING_MIN (128 * KIB)
+
 struct recorder {
 	const struct record_options *options;
 	struct directory directory;
@@ -105,6 +108,7 @@ static int prepare(struct recorder *recorder)
 	const struct record_options *options = recorder->options;
 	struct capture_options capture = options->capture;
 
+	mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_MIN);
 	capture.own_children = command_is_recorded(options);
 	capture.resolution = options->writer.resolution;
 	if (options->command)
