@@ -45,6 +45,8 @@ def test_every_switch_is_kept_while_a_selected_thread_waits(puppet, record, cpu,
 @pytest.mark.any_kernel
 def test_busy_bystander_on_another_cpu_adds_nothing(puppet, record, cpus):
     sleeper, pair = puppet(cpu=cpus[0]), busy_pair(puppet, cpus[1])
+    # A sleeper that is pinned moves only at its next wakeup, which starts on its old CPU.
+    sleeper.do("nap", 1, 1)
     recorder = record("-p", sleeper.pid)
     pair.send("pingpong", 1_000_000_000)
     before = kernel.counters(pair.pid)
